@@ -5,6 +5,7 @@ import (
 	"context"
 	"sync"
 
+	"stackrun/internal/capacity"
 	"stackrun/internal/engine"
 	"stackrun/internal/plugincache"
 	"stackrun/internal/proc"
@@ -56,6 +57,10 @@ func (r *run) engineFor(cfg *config.Unit, base, envVars proc.Env) (engine.Engine
 		credentials, err := r.credentials(ctx, cfg)
 		return credentials.With(envVars), err
 	}}, err
+}
+
+func (r *run) hasSpareMemory() bool {
+	return capacity.SpareMemory(min(r.schedule.limit, len(r.selected)))
 }
 
 // credentials returns the variables that give a unit's processes their identity.

@@ -131,6 +131,7 @@ func (w *workspace) setUpEngine(ctx context.Context) (err error) {
 		return err
 	}
 	w.engine.Color, w.engine.Inherit = w.run.engines.Color, w.unit.folder.lockFiles()
+	w.engine.SpareMemory = w.run.hasSpareMemory
 	if w.own {
 		w.engine.Progress = func(address string) {
 			w.run.events.emit(result.Progress{Unit: w.unit.name, Address: w.run.secrets.Mask(address)})

@@ -1,5 +1,5 @@
-// Package capacity says how many units this machine can work on at once. It imports nothing of
-// stackrun.
+// Package capacity says how many units this machine can work on at once, and whether they leave
+// memory to spare. It imports nothing of stackrun.
 package capacity
 
 import (
@@ -20,6 +20,8 @@ const (
 	leastByCore = 16
 	// unmeasured is the limit where the system does not say how much memory is free.
 	unmeasured = 8
+	// roomPerUnit is twice what such an engine takes when it collects garbage half as often.
+	roomPerUnit = 2 << 30
 )
 
 // Parallelism returns the default limit on units at work.
@@ -29,6 +31,15 @@ func Parallelism() int {
 		return unmeasured
 	}
 	return int(max(1, min(memory/perUnit, int64(max(leastByCore, perCore*runtime.GOMAXPROCS(0))))))
+}
+
+// SpareMemory reports whether so many units could each take far more memory than is usual, beside
+// all that runs now.
+func SpareMemory(units int) bool { return spareMemory(os.DirFS("/"), units) }
+
+func spareMemory(root fs.FS, units int) bool {
+	memory, ok := available(root)
+	return ok && memory/roomPerUnit >= int64(units)
 }
 
 // available returns the least of the system's free memory and the room left in each control group

@@ -36,3 +36,18 @@ func TestTheTightestLimitCounts(t *testing.T) {
 		t.Error("a system without /proc gave a figure")
 	}
 }
+
+func TestMemoryIsSpareFromTwoGigabytesAUnit(t *testing.T) {
+	root := fstest.MapFS{"proc/meminfo": {Data: []byte("MemAvailable: 8388608 kB\n")}}
+	if !spareMemory(root, 4) || spareMemory(root, 5) {
+		t.Error("8 GB should leave room for four units and not for five")
+	}
+	root["proc/self/cgroup"] = &fstest.MapFile{Data: []byte("0::/\n")}
+	root["sys/fs/cgroup/memory.max"] = &fstest.MapFile{Data: []byte("2000000000\n")}
+	if spareMemory(root, 1) {
+		t.Error("a container with under 2 GB has memory to spare")
+	}
+	if spareMemory(fstest.MapFS{}, 1) {
+		t.Error("a system without /proc has memory to spare")
+	}
+}

@@ -28,6 +28,8 @@ type Engine struct {
 	TempDir string
 	// Progress, if set, learns of each resource that a plan or an apply turns to.
 	Progress func(address string)
+	// SpareMemory, if set, says whether a plan that starts now may take more memory to end sooner.
+	SpareMemory func() bool
 	// Log, if set, receives the standard error of commands that are given no stream for it.
 	Log io.Writer
 }

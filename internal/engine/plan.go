@@ -74,7 +74,7 @@ func (e Engine) plan(ctx context.Context, chdir, args []string) (*Plan, error) {
 	// In automation the engine leaves out its advice to apply our private file.
 	e.Env = e.Env.With(proc.Env{"TF_IN_AUTOMATION": "1"})
 	args = slices.Concat(chdir, []string{"plan", "-input=false"}, args, []string{"-detailed-exitcode", "-out=" + plan.Path()})
-	err = e.Run(ctx, args, Streams{Stdout: e.watchProgress(text)})
+	err = e.usingSpareMemory().Run(ctx, args, Streams{Stdout: e.watchProgress(text)})
 	if failure := (*CommandError)(nil); errors.As(err, &failure) && failure.Code == 2 && plan.Written() {
 		plan.Changed, err = true, nil
 	}
@@ -127,7 +127,7 @@ func (p *Plan) Show(ctx context.Context) (*Document, error) {
 		return p.shown, nil
 	}
 	var plan tfjson.Plan
-	raw, err := p.engine.readJSON(ctx, slices.Concat(p.chdir, []string{"show", "-json", p.Path()}), func(document []byte) bool {
+	raw, err := p.engine.usingSpareMemory().readJSON(ctx, slices.Concat(p.chdir, []string{"show", "-json", p.Path()}), func(document []byte) bool {
 		plan = tfjson.Plan{}
 		plan.UseJSONNumber(true)
 		return plan.UnmarshalJSON(document) == nil

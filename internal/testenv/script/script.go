@@ -13,6 +13,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"stackrun/internal/capacity"
 	"stackrun/internal/testenv"
 )
 
@@ -99,10 +100,13 @@ func params(t *testing.T, file, engine string, tools []string) testscript.Params
 		Cmds:               commands,
 		Setup:              func(env *testscript.Env) error { return setUp(env, engine, tools) },
 		Condition: func(name string) (bool, error) {
-			if name != "tofu" && name != "terraform" {
-				return false, fmt.Errorf("unknown condition %q", name)
+			switch name {
+			case "tofu", "terraform":
+				return name == engine, nil
+			case "spare-memory":
+				return capacity.SpareMemory(1), nil
 			}
-			return name == engine, nil
+			return false, fmt.Errorf("unknown condition %q", name)
 		},
 	}
 }
