@@ -10,6 +10,10 @@ CORE_TOOLS := tofu terraform terragrunt terragrunt-legacy actionlint \
 	provider-external provider-local provider-null provider-random provider-time
 AWS_TOOLS := moto_server provider-aws
 
+# gcs:: sources use HTTP. Without the client's gRPC half, the binary is a fifth smaller and starts sooner.
+TAGS := disable_grpc_modules
+GO_FLAGS = $(BUILDFLAGS) -tags $(TAGS) -ldflags '-X stackrun/internal/cli.version=$(VERSION)'
+
 # The test cache cannot see what the binary under test is made of, hence -count=1.
 GO_TEST = STACKRUN_BIN="$(CURDIR)/bin/stackrun" go test -count=1 -timeout=$(TIMEOUT) $(TESTFLAGS)
 TIMEOUT ?= 30m
@@ -17,10 +21,13 @@ TIMEOUT ?= 30m
 # Linking a test binary is slow, so a suite takes only the packages that use its build tag.
 tagged = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build.*$(1)' ./cmd ./internal ./runner ./stack)))
 
-.PHONY: build demo test test-aws test-browser test-faults test-gitlab test-long test-oracle test-race lint bench dist tools clean
+.PHONY: build install demo test test-aws test-browser test-faults test-gitlab test-long test-oracle test-race lint bench dist tools clean
 
 build:
-	go build $(BUILDFLAGS) -ldflags '-X stackrun/internal/cli.version=$(VERSION)' -o bin/stackrun ./cmd/stackrun
+	go build $(GO_FLAGS) -o bin/stackrun ./cmd/stackrun
+
+install:
+	go install $(GO_FLAGS) ./cmd/stackrun
 
 demo: build
 	@scripts/tools tofu
@@ -69,7 +76,7 @@ bench: build
 	go run ./bench $(BENCH)
 
 dist:
-	scripts/dist '$(VERSION)'
+	TAGS=$(TAGS) scripts/dist '$(VERSION)'
 
 tools:
 	@scripts/tools $(CORE_TOOLS) $(AWS_TOOLS) gitlab-ci-local golangci-lint
