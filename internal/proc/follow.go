@@ -11,9 +11,16 @@ import (
 
 // A child's files are looked at less and less often while it is silent, as it is for most of a plan.
 const (
-	shortestPause = 40 * time.Millisecond
-	longestPause  = 250 * time.Millisecond
+	shortestPause = 32 * time.Millisecond
+	longestPause  = 8 * shortestPause
 )
+
+// nextBeat fires at the clock's next multiple of the pause, so that all followers wake together:
+// waking costs more than looking does.
+func nextBeat(pause time.Duration) <-chan time.Time {
+	now := time.Now()
+	return time.After(now.Truncate(pause).Add(pause).Sub(now))
+}
 
 // follower copies what a child appends to a private file.
 type follower struct {
@@ -55,7 +62,7 @@ func followOutput(cmd *exec.Cmd) (stop func() error, err error) {
 			select {
 			case <-exited:
 				last = true
-			case <-time.After(pause):
+			case <-nextBeat(pause):
 			}
 			pause = min(2*pause, longestPause)
 			for _, f := range followers {
