@@ -53,7 +53,11 @@ func (e *emitter) text(u addr.Unit, stream result.Stream, text string) {
 
 // writer turns each line that is written to it into an event.
 func (e *emitter) writer(u addr.Unit, stream result.Stream) *proc.LineWriter {
-	return proc.NewLineWriter(func(text string) { e.emit(result.Line{Unit: u, Stream: stream, Text: e.secrets.Mask(text)}) })
+	return proc.NewLineWriter(func(text string) { e.line(u, stream, text) })
+}
+
+func (e *emitter) line(u addr.Unit, stream result.Stream, text string) {
+	e.emit(result.Line{Unit: u, Stream: stream, Text: e.secrets.Mask(text)})
 }
 
 // data sends what the user asked for, unaltered and in one piece.

@@ -24,23 +24,20 @@ func (w *workspace) relayEngine(args engine.Args) (engine.Streams, func()) {
 	if args.On("json") {
 		stream = result.Diff // it is what the user asked for
 	}
-	streams, flush := w.relay(stream)
-	live, held, holding := streams.Stderr, &proc.Tail{}, false
+	events, name := w.run.events, w.unit.name
+	out := proc.NewLineWriter(func(line string) { events.line(name, stream, w.unit.withUserFiles(line)) })
+	held, holding := &proc.Tail{}, false
 	errs := proc.NewLineWriter(func(line string) {
-		to := live
 		if holding = holding || engine.OpensError(line); holding {
-			to = held
+			_, _ = io.WriteString(held, line+"\n")
+		} else {
+			events.line(name, result.Stderr, line)
 		}
-		_, _ = io.WriteString(to, line+"\n")
 	})
-	stdout := streams.Stdout
-	out := proc.NewLineWriter(func(line string) { _, _ = io.WriteString(stdout, w.unit.withUserFiles(line)+"\n") })
-	streams.Stdout, streams.Stderr = out, errs
-	return streams, func() {
+	return engine.Streams{Stdout: out, Stderr: errs}, func() {
 		out.Flush()
 		errs.Flush()
-		flush()
-		w.run.events.text(w.unit.name, result.Stderr, w.unit.withUserFiles(held.String()))
+		events.text(name, result.Stderr, w.unit.withUserFiles(held.String()))
 	}
 }
 
