@@ -12,7 +12,8 @@ func IsGitTop(dir string) bool {
 	return err == nil
 }
 
-// GitTop returns the top of the git work tree around dir, or "". It needs no git.
+// GitTop returns the top of the git work tree around dir, or "". It needs no git. The root of
+// the file system never counts, since callers search all that lies below the answer.
 func GitTop(dir string) string {
 	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if IsGitTop(dir) {
