@@ -73,7 +73,7 @@ lint:
 
 # For example: make bench BENCH='-cases chain,find -runs 3'
 bench: build
-	go run ./bench $(BENCH)
+	STACKRUN_BIN="$(CURDIR)/bin/stackrun" go run ./bench $(BENCH)
 
 dist:
 	TAGS=$(TAGS) scripts/dist '$(VERSION)'

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 
+	"stackrun/internal/capacity"
+	"stackrun/internal/engine"
 	"stackrun/internal/testenv"
 )
 
@@ -95,7 +97,12 @@ func (l *lab) bare(s shape, limit int, commands ...[]string) contender {
 	for _, u := range s.units {
 		var list []command
 		for _, args := range commands {
-			list = append(list, tool{path: l.enginePath}.in(filepath.Join(l.dir, "bare", u.path), args...))
+			c := tool{path: l.enginePath}.in(filepath.Join(l.dir, "bare", u.path), args...)
+			if args[0] == "plan" && capacity.SpareMemory(limit) {
+				// As under stackrun, whose own cost the saving would otherwise hide.
+				c.env = []string{"GOGC=" + engine.SpareGCPercent}
+			}
+			list = append(list, c)
 		}
 		lists = append(lists, list)
 	}
@@ -123,8 +130,12 @@ func (l *lab) slowChain() (s shape, title string) {
 
 func chain(l *lab) contest {
 	s, title := l.slowChain()
+	ours := l.planner(l.stackrun(), s, nil)
+	// This is what a machine without spare memory gets.
+	tight := l.stackrun().runAll(filepath.Join(l.dir, ours.name), nil, planArgs)
+	tight.env = []string{"GOGC=100"}
 	return contest{"no-change plan of " + title + ", default flags", []contender{
-		l.planner(l.stackrun(), s, nil), l.planner(l.terragrunt(), s, nil), l.barePlanner(s, len(s.units)),
+		ours, l.planner(l.terragrunt(), s, nil), l.barePlanner(s, len(s.units)), l.timed("stackrun, GOGC=100", tight),
 	}}
 }
 

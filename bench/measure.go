@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -67,6 +68,8 @@ func (l *lab) measure(c contender) sample {
 type command struct {
 	dir  string
 	args []string
+	// env is laid over the lab's.
+	env  []string
 	code int
 }
 
@@ -103,7 +106,7 @@ func (l *lab) try(c command, watchMemory bool) (memory int64, err error) {
 	defer os.Remove(output.Name())
 	defer output.Close()
 	cmd := exec.CommandContext(l.ctx, c.args[0], c.args[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = c.dir, l.env, output, output
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = c.dir, slices.Concat(l.env, c.env), output, output
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	if err := cmd.Start(); err != nil {
 		return 0, err
