@@ -110,7 +110,8 @@ func (p pass) turn(ctx context.Context, u *unit) sched.State {
 		u.describeFailure(ctx, err, &out)
 	}
 	u.endEarlyWork()
-	out.StartMS, out.DurationMS = u.run.sinceStart(began), (time.Since(began) + u.workedBefore(began)).Milliseconds()
+	began = began.Add(-u.workedBefore(began))
+	out.StartMS, out.DurationMS = u.run.sinceStart(began), time.Since(began).Milliseconds()
 	u.finish(out)
 
 	switch out.Status {

@@ -69,7 +69,8 @@ type Unit struct {
 	Diagnostics List[Diagnostic] `json:"diagnostics"`
 	// Next says what to do about a failed or held unit, where there is a known way.
 	Next string `json:"next"`
-	// StartMS counts from the start of the run.
+	// StartMS counts from the start of the run, and with DurationMS adds up to the unit's end. Work
+	// done ahead of the unit's turn counts as if it came just before it; Phases have the exact times.
 	StartMS    int64           `json:"start_ms"`
 	DurationMS int64           `json:"duration_ms"`
 	Phases     List[PhaseTime] `json:"phases"`
