@@ -119,10 +119,19 @@ func (p *planning) planAhead(ctx, planCtx context.Context, u *unit) {
 		return
 	}
 	args := w.planArgs(p.args, false).Without("out")
-	if _, writesFile := args.Last("generate-config-out"); writesFile {
+	if _, writesFile := args.Last("generate-config-out"); writesFile || args.On("lock") {
+		return
+	}
+	basis := w.basis(evaluated, args)
+	if !basis.allFiles && slices.ContainsFunc(u.ancestors(), (*unit).writesWhilePlanning) {
 		return
 	}
 	if plan, err := w.realPlan(planCtx, args.With("-lock=false")); err == nil {
-		u.keep(&keptPlan{plan: plan, consumed: evaluated.consumed(), args: args})
+		u.keep(&keptPlan{plan: plan, basis: basis})
 	}
+}
+
+func (u *unit) writesWhilePlanning() bool {
+	module := u.state.module.Load()
+	return u.selected && u.excluded == "" && (module == nil || module.tree.WritesWhilePlanning())
 }

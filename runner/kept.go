@@ -2,24 +2,16 @@ package runner
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"time"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"stackrun/internal/engine"
-	"stackrun/internal/extraargs"
 	"stackrun/internal/preview"
-	"stackrun/internal/verb"
-	"stackrun/stack/addr"
 )
 
 // keptPlan is a real plan with what it was made on.
 type keptPlan struct {
-	plan     *preview.Real
-	consumed map[addr.Output]cty.Value
-	args     engine.Args
+	plan  *preview.Real
+	basis basis
 }
 
 // keep replaces the unit's kept plan, and removes the files of the one before.
@@ -30,10 +22,10 @@ func (u *unit) keep(plan *keptPlan) {
 	u.kept = plan
 }
 
-// takeKept hands over the kept plan if it was made on the same outputs and arguments.
-func (u *unit) takeKept(consumed map[addr.Output]cty.Value, args engine.Args) *preview.Real {
+// takeKept hands over the kept plan if it was made on the same basis.
+func (u *unit) takeKept(now basis) *preview.Real {
 	kept := u.kept
-	if kept == nil || !maps.EqualFunc(kept.consumed, consumed, sameValue) || !slices.Equal(kept.args.Words(), args.Words()) {
+	if kept == nil || !kept.basis.equal(now) {
 		u.keep(nil)
 		return nil
 	}
@@ -47,11 +39,11 @@ const freshFor = time.Minute
 // freshPlan returns the plan that was reviewed if nothing can have made it stale, else a new one.
 func (w *workspace) freshPlan(ctx context.Context, e *evaluation, args engine.Args) (*preview.Real, error) {
 	u := w.unit
-	if plan := u.takeKept(e.consumed(), args); plan != nil {
+	now := w.basis(e, args)
+	if plan := u.takeKept(now); plan != nil {
 		hooked := w.run.hookStarted.Load() > plan.Saved.Plan().Started.UnixNano()
-		sameEnv := slices.Equal(extraargs.Env(w.config, verb.Plan).List(), extraargs.Env(w.config, w.command).List())
-		readsMoved := (preview.ReadsObjects(w.tree) || len(plan.Caveats) > 0) && u.upstreamApplied()
-		if time.Since(plan.Saved.Plan().Started) < freshFor && plan.Saved.Plan().Written() && sameEnv && !hooked && !readsMoved && !w.handedOver {
+		readsMoved := (preview.ReadsObjects(w.tree) || len(plan.Caveats) > 0 || !now.allFiles) && u.upstreamApplied()
+		if time.Since(plan.Saved.Plan().Started) < freshFor && plan.Saved.Plan().Written() && !hooked && !readsMoved && !w.handedOver {
 			return plan, nil
 		}
 		plan.Saved.Plan().Close()

@@ -163,8 +163,8 @@ func (p *planning) runPlan(ctx context.Context, u *unit, found *plannedUnit, req
 			*found.out = nothingToDestroy
 			return nil
 		}
-		consumed := found.evaluated.consumed()
-		request.Earlier = u.takeKept(consumed, args)
+		basis := w.basis(found.evaluated, args)
+		request.Earlier = u.takeKept(basis)
 		outcome, err := w.plan(ctx, request, args)
 		if err != nil {
 			return err
@@ -182,7 +182,7 @@ func (p *planning) runPlan(ctx context.Context, u *unit, found *plannedUnit, req
 
 		plan, isReal := outcome.(*preview.Real)
 		if isReal {
-			u.keep(&keptPlan{plan: plan, consumed: consumed, args: args})
+			u.keep(&keptPlan{plan: plan, basis: basis})
 		}
 		switch {
 		case !wantsFile:

@@ -42,10 +42,21 @@ type FileRead struct {
 
 // FilesRead lists what the tree's local modules read, as far as can be told, given the root's scope.
 func (s *Scope) FilesRead() []FileRead {
-	var reads []FileRead
+	reads, _ := s.filesReadBy(func(m *Module) bool { return !m.Remote })
+	return reads
+}
+
+// EveryFileRead is [Scope.FilesRead] with downloaded modules. It returns false if the path of some
+// read cannot be told.
+func (s *Scope) EveryFileRead() ([]FileRead, bool) {
+	return s.filesReadBy(func(*Module) bool { return true })
+}
+
+func (s *Scope) filesReadBy(wanted func(*Module) bool) (reads []FileRead, located bool) {
+	located = true
 	seen := map[FileRead]bool{}
 	for m := range s.run.tree.Modules() {
-		if m.Remote {
+		if !wanted(m) {
 			continue
 		}
 		m.eachPath(func(owner *Block, expr hcl.Expression, function string) {
@@ -53,14 +64,26 @@ func (s *Scope) FilesRead() []FileRead {
 				read, ok := scope.fileRead(expr)
 				read.Folder = read.Folder || function == "fileset" || function == "" && isFolder(read.Path)
 				read.ByFunction = function != ""
-				if ok && !seen[read] {
+				if located = located && ok; ok && !seen[read] {
 					seen[read] = true
 					reads = append(reads, read)
 				}
 			}
 		})
 	}
-	return reads
+	return reads, located
+}
+
+// WritesWhilePlanning reports whether the tree has a data source that may write local files.
+func (t *Tree) WritesWhilePlanning() bool {
+	for m := range t.Modules() {
+		for _, r := range m.Resources {
+			if r.Mode != Managed && slices.Contains([]string{"archive_file", "external", "shell_script"}, r.Kind) {
+				return true
+			}
+		}
+	}
+	return len(t.Unseen) > 0
 }
 
 // scopesFor returns a scope for each instance of a top-level block, in each instance of its module.
