@@ -38,19 +38,32 @@ const freshFor = time.Minute
 
 // freshPlan returns the plan that was reviewed if nothing can have made it stale, else a new one.
 func (w *workspace) freshPlan(ctx context.Context, e *evaluation, args engine.Args) (*preview.Real, error) {
-	u := w.unit
-	now := w.basis(e, args)
-	if plan := u.takeKept(now); plan != nil {
-		hooked := w.run.hookStarted.Load() > plan.Saved.Plan().Started.UnixNano()
-		readsMoved := (preview.ReadsObjects(w.tree) || len(plan.Caveats) > 0 || !now.allFiles) && u.upstreamApplied()
-		if time.Since(plan.Saved.Plan().Started) < freshFor && plan.Saved.Plan().Written() && !hooked && !readsMoved && !w.handedOver {
-			return plan, nil
-		}
-		plan.Saved.Plan().Close()
+	if plan := w.takeIfFresh(e, args); plan != nil {
+		return plan, nil
 	}
 	plan, err := w.realPlan(ctx, args)
 	if err == nil {
 		w.run.hideOutputs(plan.Summary())
 	}
 	return plan, err
+}
+
+func (w *workspace) takeIfFresh(e *evaluation, args engine.Args) *preview.Real {
+	u := w.unit
+	if u.kept == nil {
+		return nil // a basis may cost a search of folders
+	}
+	now := w.basis(e, args)
+	plan := u.takeKept(now)
+	if plan == nil {
+		return nil
+	}
+	file := plan.Saved.Plan()
+	hooked := w.run.hookStarted.Load() > file.Started.UnixNano()
+	readsMoved := (preview.ReadsObjects(w.tree) || len(plan.Caveats) > 0 || !now.allFiles) && u.upstreamApplied()
+	if time.Since(file.Started) < freshFor && file.Written() && !hooked && !readsMoved && !w.handedOver {
+		return plan
+	}
+	file.Close()
+	return nil
 }
