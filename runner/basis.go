@@ -50,7 +50,7 @@ func (w *workspace) basis(e *evaluation, args engine.Args) basis {
 		}
 	}
 	reads, located := w.tree.Evaluate(tfmod.EvalOptions{
-		Values: b.variables, Workspace: tfmod.Workspace(w.tree.DataDir(), w.engine.Env["TF_WORKSPACE"]),
+		Values: b.variables, Workspace: w.tree.Workspace(w.engine.Env),
 	}).EveryFileRead()
 	for _, read := range reads {
 		if read.Folder {
@@ -79,7 +79,7 @@ func (b basis) noteFolder(dir string) {
 		case entry == nil || path == top || entry.Name() == tfmod.InputsFile:
 		case !entry.IsDir():
 			b.noteFile(path)
-		case slices.Contains([]string{".git", ".terraform", source.CacheFolder}, entry.Name()):
+		case slices.Contains(source.ToolFolders, entry.Name()):
 			return filepath.SkipDir
 		}
 		return nil

@@ -99,7 +99,7 @@ func (w *workspace) stateReads() []survey.StateRead {
 	}
 	scope := w.tree.Evaluate(tfmod.EvalOptions{
 		Values:    w.tree.Values(inputValues(w.config), w.args(w.command, nil).Words(), w.engine.Env),
-		Workspace: tfmod.Workspace(w.tree.DataDir(), w.engine.Env["TF_WORKSPACE"]),
+		Workspace: w.tree.Workspace(w.engine.Env),
 	})
 	return survey.StateReads(scope, []string{w.workDir}, w.engine.Env)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"stackrun/internal/fsutil"
+	"stackrun/internal/source"
 	"stackrun/stack/addr"
 	"stackrun/stack/config"
 )
@@ -115,8 +116,7 @@ func (w *walker) visit(dir string) {
 }
 
 func (w *walker) enters(name string) bool {
-	switch name {
-	case ".git", ".terraform", ".terragrunt-cache":
+	if slices.Contains(source.ToolFolders, name) {
 		return false
 	}
 	return !w.noHidden || !strings.HasPrefix(name, ".")

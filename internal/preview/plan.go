@@ -151,7 +151,7 @@ func (p *planner) evaluate(st *state) *tfmod.Scope {
 	values := p.Tree.Values(nil, p.Args, p.Engine.Env)
 	maps.Copy(values, p.unknownValues())
 	return p.Tree.Evaluate(tfmod.EvalOptions{
-		Values: values, Workspace: tfmod.Workspace(p.Tree.DataDir(), p.Engine.Env["TF_WORKSPACE"]),
+		Values: values, Workspace: p.Tree.Workspace(p.Engine.Env),
 		Object: func(_ *tfmod.Resource, instance tfmod.Instance) (cty.Value, bool) {
 			address := instance.Address
 			if value, ok := p.standIns[address]; ok || st == nil || st.reads[address] == nil {

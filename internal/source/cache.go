@@ -12,6 +12,9 @@ import (
 // CacheFolder is the name of the default download folder inside a unit.
 const CacheFolder = ".terragrunt-cache"
 
+// ToolFolders names the folders that git, the engine and Terragrunt keep for themselves.
+var ToolFolders = []string{".git", ".terraform", CacheFolder}
+
 // Stamp is what Terragrunt keeps in .terragrunt-source-version for a remote source.
 func (s Source) Stamp() string { return hash(s.root.Query().Encode()) }
 

@@ -14,8 +14,6 @@ import (
 	"stackrun/stack/config"
 )
 
-var toolFolders = []string{".git", ".terraform", source.CacheFolder}
-
 // findings are absolute folders outside every .terragrunt-stack.
 type findings struct {
 	// stacks hold a stack file. Each comes before those below it, which it may generate.
@@ -40,7 +38,7 @@ func search(root string, noHidden bool) findings {
 		case entry.Name() == config.StackFolder:
 			found.folders = append(found.folders, location)
 			return fs.SkipDir
-		case slices.Contains(toolFolders, entry.Name()), noHidden && strings.HasPrefix(entry.Name(), "."):
+		case slices.Contains(source.ToolFolders, entry.Name()), noHidden && strings.HasPrefix(entry.Name(), "."):
 			return fs.SkipDir
 		}
 		return nil //nolint:nilerr // see the first case
@@ -76,7 +74,7 @@ func holdsUnits(dir string) bool {
 		switch {
 		case err != nil:
 			return err
-		case slices.Contains(toolFolders, entry.Name()) && entry.IsDir():
+		case slices.Contains(source.ToolFolders, entry.Name()) && entry.IsDir():
 			return fs.SkipDir
 		case entry.Name() == config.UnitFile || entry.Name() == config.UnitFileJSON:
 			found = true

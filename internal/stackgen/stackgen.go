@@ -156,7 +156,7 @@ func (g *generator) scan(ctx context.Context, stackDir string, p part) (*mirror.
 		return nil, errors.New("its source is the folder that it is generated into. Give it another path")
 	}
 	tree, err := g.scanner.Scan(ctx, dir, mirror.Filter{
-		Hidden: true, Never: append([]string{p.Dir, config.StackFolder, string(mirror.StackManifest)}, toolFolders...),
+		Hidden: true, Never: append([]string{p.Dir, config.StackFolder, string(mirror.StackManifest)}, source.ToolFolders...),
 	})
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("the source %s does not exist. A relative source starts at %s", src, stackDir)

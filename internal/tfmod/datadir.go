@@ -26,6 +26,11 @@ func Workspace(dataDir, fromEnv string) string {
 	return cmp.Or(fromEnv, strings.TrimSpace(string(selected)), "default")
 }
 
+// Workspace returns the workspace that an engine with this environment would use for the tree.
+func (t *Tree) Workspace(env map[string]string) string {
+	return Workspace(t.DataDir(), env["TF_WORKSPACE"])
+}
+
 // Manifest is the engine's list of installed modules, modules/modules.json in its data folder.
 type Manifest struct {
 	Modules []Installed `json:"Modules"`

@@ -35,7 +35,7 @@ func walkContent(dir string, visit func(name string, entry fs.DirEntry) error) e
 			return nil //nolint:nilerr // What cannot be read holds nothing that an engine could use.
 		}
 		name := fsutil.Rel(dir, location)
-		if name != "." && entry.IsDir() && slices.Contains([]string{".git", ".terraform", source.CacheFolder}, entry.Name()) {
+		if name != "." && entry.IsDir() && slices.Contains(source.ToolFolders, entry.Name()) {
 			return fs.SkipDir
 		}
 		return visit(name, entry)
